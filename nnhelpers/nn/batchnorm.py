@@ -1,5 +1,7 @@
 """Batch normalisation: standardise each feature over the batch, then scale and shift it."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -16,6 +18,8 @@ class BatchNorm(Layer):
 
     learned = ("gamma", "beta")
     tracked = ("running_mean", "running_var")
+    # `speedups` gives a layer half of a batch, and replaces this to add in the other half's sums.
+    over_whole_batch: Callable[..., tuple] = staticmethod(lambda *sums: sums)
 
     def __init__(
         self,
@@ -33,18 +37,28 @@ class BatchNorm(Layer):
         self.astype(dtype)
 
     def _forward(self, X: np.ndarray, training: bool) -> np.ndarray:
-        self._check(X, training)
-        count = X.size // len(self.gamma)
-        mean = _sum(X) / count if training else self.running_mean
-        centred = X - _spread(mean, X)
-        var = _sum_of_products(centred, centred) / count if training else self.running_var
+        self._check(X)
         if training:
-            self.running_mean += self.momentum * (mean - self.running_mean)
-            self.running_var += self.momentum * (var - self.running_var)
+            centred, var = self._centre_on_batch(X)
+        else:
+            centred, var = X - _spread(self.running_mean, X), self.running_var
         self._centred, self._std, self._training = centred, np.sqrt(var + self.eps), training
         out = centred * _spread(self.gamma / self._std, X)
         out += _spread(self.beta, X)
         return out
+
+    def _centre_on_batch(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`X` less its mean, and its variance. The running averages move towards both."""
+        self._count, total = self.over_whole_batch(X.size // len(self.gamma), _sum(X))
+        if self._count < 2:
+            raise ValueError(f"{self} cannot standardise one example. Use a batch of 2 or more.")
+        mean = total / self._count
+        centred = X - _spread(mean, X)
+        (squares,) = self.over_whole_batch(_sum_of_products(centred, centred))
+        var = squares / self._count
+        self.running_mean += self.momentum * (mean - self.running_mean)
+        self.running_var += self.momentum * (var - self.running_var)
+        return centred, var
 
     def _parameter_gradients(self, dout: np.ndarray) -> None:
         self.dgamma = _sum_of_products(dout, self._centred) / self._std
@@ -54,23 +68,21 @@ class BatchNorm(Layer):
         scale = _spread(self.gamma / self._std, dout)
         if not self._training:
             return dout * scale
-        count = dout.size // len(self.gamma)
+        dgamma, dbeta = self.over_whole_batch(self.dgamma, self.dbeta)
         # Each entry also reaches the loss through the batch's variance, and through its mean.
-        dX = self._centred * _spread(-self.dgamma / (count * self._std), dout)
-        dX -= _spread(self.dbeta / count, dout)
+        dX = self._centred * _spread(-dgamma / (self._count * self._std), dout)
+        dX -= _spread(dbeta / self._count, dout)
         dX += dout
         dX *= scale
         return dX
 
-    def _check(self, X: np.ndarray, training: bool) -> None:
+    def _check(self, X: np.ndarray) -> None:
         features = len(self.gamma)
         if X.ndim not in (2, 4) or X.shape[1] != features:
             raise ValueError(
                 f"{self} needs input of shape (N, {features}) or (N, {features}, H, W), but got "
                 f"{X.shape}. Give it the number of outputs or filters of the layer before."
             )
-        if training and X.size <= features:
-            raise ValueError(f"{self} cannot standardise one example. Use a batch of 2 or more.")
 
     def __repr__(self) -> str:
         return f"BatchNorm({len(self.gamma)})"

@@ -48,7 +48,7 @@ class Dense(Layer):
         self.db = dout.sum(axis=0)
 
     def _backward(self, dout: np.ndarray) -> np.ndarray:
-        return dout @ self.W.T
+        return np.ascontiguousarray(dout) @ self.W.T  # BLAS is slow with both sides transposed
 
     def _advice(self, shape: tuple[int, ...]) -> str:
         if len(shape) > 2:

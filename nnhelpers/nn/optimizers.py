@@ -26,6 +26,10 @@ class Optimizer:
 
     def step(self, model: Layer, lr_factor: float = 1.0) -> None:
         """Move the parameters, using the gradients of the model's last `backward`."""
+        self.attach(model)
+        self.move_all(model, self.count_step(lr_factor))
+
+    def attach(self, model: Layer) -> None:
         if model is not self._model:
             if self._model is not None:
                 raise ValueError(
@@ -33,30 +37,42 @@ class Optimizer:
                     "Make a new optimiser for each model, or call its reset()."
                 )
             self._model = model if self.memories else None
+
+    def count_step(self, lr_factor: float) -> float:
+        """Returns the step's learning rate."""
         self.steps += 1
-        lr = float(self.lr * lr_factor)
+        return float(self.lr * lr_factor)
+
+    def arrays_for(self, name: str, w: np.ndarray) -> list[np.ndarray]:
+        """A parameter's scratch space, then its memories."""
+        arrays = self._arrays.get(name)
+        if arrays is None or arrays[0].shape != w.shape or arrays[0].dtype != w.dtype:
+            arrays = self._arrays[name] = [np.zeros_like(w) for _ in range(1 + self.memories)]
+        return arrays
+
+    def move_all(self, model: Layer, lr: float) -> None:
         for name, w, grad, decays in model.parameters():
             if grad is None:
                 raise RuntimeError(f"{name} has no gradient yet. Call backward before step.")
-            scratch, *memory = self._arrays_for(name, w)
-            if decays and self.weight_decay:
-                np.multiply(w, self.weight_decay, out=scratch)
-                grad = np.add(scratch, grad, out=scratch)
-            w -= self._change(grad, memory, lr, scratch)
-            if self.steps % 100 == 0:
-                _flush_to_zero([w, *memory] if decays and self.weight_decay else memory)
+            self.move(w, grad, self.arrays_for(name, w), lr, decays)
+
+    def move(
+        self, w: np.ndarray, grad: np.ndarray, arrays: list[np.ndarray], lr: float, decays: bool
+    ) -> None:
+        """One parameter's part of a step. Entries are independent, so a slice of one will do."""
+        scratch, *memory = arrays
+        if decays and self.weight_decay:
+            np.multiply(w, self.weight_decay, out=scratch)
+            grad = np.add(scratch, grad, out=scratch)
+        w -= self._change(grad, memory, lr, scratch)
+        if self.steps % 100 == 0:
+            _flush_to_zero([w, *memory] if decays and self.weight_decay else memory)
 
     def _change(
         self, grad: np.ndarray, memory: list[np.ndarray], lr: float, out: np.ndarray
     ) -> np.ndarray:
         """What to subtract from the parameter. It is built in `out`, which may be `grad` itself."""
         raise NotImplementedError
-
-    def _arrays_for(self, name: str, w: np.ndarray) -> list[np.ndarray]:
-        arrays = self._arrays.get(name)
-        if arrays is None or arrays[0].shape != w.shape or arrays[0].dtype != w.dtype:
-            arrays = self._arrays[name] = [np.zeros_like(w) for _ in range(1 + self.memories)]
-        return arrays
 
 
 class SGD(Optimizer):

@@ -54,7 +54,7 @@ class Sequential(Layer):
 
     def predict(self, X: ArrayLike, batch_size: int | None = None) -> np.ndarray:
         """The outputs in evaluation mode, a batch at a time so that memory stays bounded."""
-        from nnhelpers.nn.speedups import sped_up  # here, because that module builds on this one
+        from nnhelpers.nn import speedups  # here, because it builds on this module
 
         X = arguments.examples("X", X)
         trial = self.activations(X[:1])  # also finds a misfit before the layers are rearranged
@@ -63,7 +63,7 @@ class Sequential(Layer):
             batch_size = max(1, PREDICT_BYTES // widest)
         batch_size = arguments.whole_number("batch_size", batch_size)
         batches = (X[start : start + batch_size] for start in range(0, len(X), batch_size))
-        with sped_up(self._stand_in(), X[:batch_size].size) as network:
+        with speedups.for_predicting(self._stand_in(), X[:batch_size].size) as network:
             return np.concatenate([network.forward(batch) for batch in batches])
 
     def activations(self, X: ArrayLike) -> list[np.ndarray]:

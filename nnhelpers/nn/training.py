@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnhelpers.nn import arguments, storage
+from nnhelpers.nn import arguments, speedups, storage
 from nnhelpers.nn.batchnorm import BatchNorm
 from nnhelpers.nn.history import History
 from nnhelpers.nn.losses import Loss
@@ -15,7 +15,6 @@ from nnhelpers.nn.optimizers import Optimizer
 from nnhelpers.nn.progress import ProgressBar
 from nnhelpers.nn.schedules import Schedule
 from nnhelpers.nn.sequential import Sequential
-from nnhelpers.nn.speedups import sped_up
 
 Dataset = tuple[np.ndarray, np.ndarray]
 RUNAWAY = 1e6  # a loss this many times the first epoch's has diverged, though still finite
@@ -112,15 +111,15 @@ class _Run:
     history: History
     bar: ProgressBar
 
-    def step(self, network: Sequential, X: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
+    def step(self, epoch: speedups.Epoch, X: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
         # Taken at the middle of the step, so that a schedule that starts or ends at 0 wastes none.
         done = (len(self.history.batch_loss) + 0.5) / (self.epochs * len(self.batches))
-        out = network.forward(X, training=True)
+        out = epoch.network.forward(X, training=True)
         value, dout = self.loss.evaluate(out, y)
         if not math.isfinite(value):
             raise self._diverged(f"the loss became {value}")
-        network.backward_parameters(dout)
-        self.optimizer.step(self.model, self.schedule(done) if self.schedule else 1.0)
+        epoch.network.backward_parameters(dout)
+        epoch.update(self.schedule(done) if self.schedule else 1.0)
 
         self.history.batch_loss.append(value)
         if self.bar.due():
@@ -133,9 +132,10 @@ class _Run:
         order = rng.permutation(len(X)) if len(self.batches) > 1 else np.arange(len(X))
         y = y[order]
         total, outputs = 0.0, []
-        with sped_up(self.model, X[self.batches[0]].size) as network:
-            for batch in self.batches:
-                value, out = self.step(network, X.take(order[batch], axis=0), y[batch])
+        rows = [order[batch] for batch in self.batches]
+        with speedups.for_training(self.model, self.optimizer, X, rows) as epoch:
+            for batch, inputs in zip(self.batches, epoch.inputs):
+                value, out = self.step(epoch, inputs, y[batch])
                 total += value * len(out)
                 if self.loss.classifies:
                     outputs.append(out)
