@@ -65,6 +65,7 @@ TABLES = {
     "sweep": [
         mlp(100, batch_size=256),
         mlp(100, 100, batch_size=32),
+        mlp(256, 256, batch_size=64),
         mlp(300, 100, batch_size=64),
         mlp(500, batch_size=32),
         mlp(500, batch_size=256),

@@ -19,6 +19,9 @@ from nnhelpers import data
 Pass = Callable[[np.ndarray, np.ndarray], object]
 LR, BETA = 0.1, 0.9
 SUMMED_LR = LR * (1 - BETA)  # the same path, where momentum is a sum and not an average
+# Seconds of idleness before each case. Without it a case inherits the state of the one before: BLAS
+# threads that still spin, and virtual cores that the host has moved apart under load.
+REST = 2
 
 
 def ours(case: Case) -> Pass:
@@ -129,6 +132,7 @@ def measure(run: Pass, case: Case, pixels: np.ndarray, labels: np.ndarray) -> di
     else:
         inputs = case.dense_shapes[0][0]
         X = np.ascontiguousarray(pixels[:, (784 - inputs) // 2 :][:, :inputs])
+    time.sleep(REST)
     run(X[:4096], labels[:4096])  # untimed: starts threads and lets PyTorch choose its kernels
     started = time.perf_counter()
     run(X, labels)

@@ -48,7 +48,10 @@ class Dense(Layer):
         self.db = dout.sum(axis=0)
 
     def _backward(self, dout: np.ndarray) -> np.ndarray:
-        return np.ascontiguousarray(dout) @ self.W.T  # BLAS is slow with both sides transposed
+        thin = (
+            self.W.shape[1] <= 16
+        )  # BLAS takes longer to read it transposed than we do to copy it
+        return dout @ (self.W.T.copy() if thin else self.W.T)
 
     def _advice(self, shape: tuple[int, ...]) -> str:
         if len(shape) > 2:

@@ -27,9 +27,14 @@ class Optimizer:
     def step(self, model: Layer, lr_factor: float = 1.0) -> None:
         """Move the parameters, using the gradients of the model's last `backward`."""
         self.attach(model)
-        self.move_all(model, self.count_step(lr_factor))
+        lr = self.count_step(lr_factor)
+        for name, w, grad, decays in model.parameters():
+            if grad is None:
+                raise RuntimeError(f"{name} has no gradient yet. Call backward before step.")
+            self.move(w, grad, self.arrays_for(name, w), lr, decays)
 
     def attach(self, model: Layer) -> None:
+        """An optimiser with memories serves one model: the first that it meets."""
         if model is not self._model:
             if self._model is not None:
                 raise ValueError(
@@ -49,12 +54,6 @@ class Optimizer:
         if arrays is None or arrays[0].shape != w.shape or arrays[0].dtype != w.dtype:
             arrays = self._arrays[name] = [np.zeros_like(w) for _ in range(1 + self.memories)]
         return arrays
-
-    def move_all(self, model: Layer, lr: float) -> None:
-        for name, w, grad, decays in model.parameters():
-            if grad is None:
-                raise RuntimeError(f"{name} has no gradient yet. Call backward before step.")
-            self.move(w, grad, self.arrays_for(name, w), lr, decays)
 
     def move(
         self, w: np.ndarray, grad: np.ndarray, arrays: list[np.ndarray], lr: float, decays: bool

@@ -36,6 +36,7 @@ def two_cores(however_small=True):
             for name in "FEWEST_STEPS", "LEAST_WORK", "LEAST_SHARE":
                 patch.setattr(weight_halves, name, 0)
             patch.setattr(weight_halves, "FEWEST_INPUTS", 4)
+            patch.setattr(weight_halves, "ROWS_AT_ONCE", 1)
         patch.setattr(
             speedups, "helper_thread", lambda: helpers.append(1) or helper.helper_thread()
         )

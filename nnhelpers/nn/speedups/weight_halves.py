@@ -27,6 +27,7 @@ LEAST_WORK = 12_000_000  # a layer's weights times examples, to pay for waking t
 UPDATE_AS_EXAMPLES = 50  # updating a weight takes as long as using it on this many examples
 LEAST_SHARE = 0.85  # of all parameters in the halved layers, because the rest get only one core
 MAIN_SHARE = 0.53  # of the rows, because the helper has to wake up first
+ROWS_AT_ONCE = 8  # BLAS works in blocks, and slows down on what is left over
 
 
 def worth_halving(model: Sequential, optimizer: Optimizer, steps: int, size: int) -> list[Dense]:
@@ -70,6 +71,12 @@ class HalvedWeights:
             arrays = optimizer.arrays_for(f"{index}.W", layer.W)
             stages[index] = self._halved[layer] = DenseInHalves(layer, arrays, helper)
         self.network = Sequential(*stages)
+        # Every other parameter, listed once instead of at each step.
+        self._others = [
+            (stage, "d" + name, value, optimizer.arrays_for(key, value), decays)
+            for index, stage in enumerate(stages)
+            for name, (key, value, _, decays) in zip(stage.learned, stage.parameters(f"{index}."))
+        ]
 
     def update(self, lr_factor: float) -> None:
         lr = self._optimizer.count_step(lr_factor)
@@ -77,7 +84,8 @@ class HalvedWeights:
             self._helper.start(halves.bottom.learn, halves.X, halves.dout, self._optimizer, lr)
         for halves in self._halved.values():
             halves.top.learn(halves.X, halves.dout, self._optimizer, lr)
-        self._optimizer.move_all(self.network, lr)
+        for stage, gradient, value, arrays, decays in self._others:
+            self._optimizer.move(value, getattr(stage, gradient), arrays, lr, decays)
 
     def leave_gradients(self) -> None:
         for layer, halves in self._halved.items():
@@ -90,7 +98,7 @@ class DenseInHalves(Layer):
     learned = ("b",)
 
     def __init__(self, layer: Dense, arrays: list[np.ndarray], helper: Helper) -> None:
-        cut = round(MAIN_SHARE * len(layer.W))
+        cut = ROWS_AT_ONCE * round(MAIN_SHARE * len(layer.W) / ROWS_AT_ONCE)
         self.top = _Half(layer.W, arrays, slice(cut))
         self.bottom = _Half(layer.W, arrays, slice(cut, None))
         self.b, self._dtype, self._helper = layer.b, layer.W.dtype, helper
