@@ -48,9 +48,8 @@ class Dense(Layer):
         self.db = dout.sum(axis=0)
 
     def _backward(self, dout: np.ndarray) -> np.ndarray:
-        thin = (
-            self.W.shape[1] <= 16
-        )  # BLAS takes longer to read it transposed than we do to copy it
+        # With few outputs, copying W.T takes less time than BLAS loses by reading it out of order.
+        thin = self.W.shape[1] <= 16
         return dout @ (self.W.T.copy() if thin else self.W.T)
 
     def _advice(self, shape: tuple[int, ...]) -> str:

@@ -30,7 +30,7 @@ class Layer:
         """The output for a batch. Only dropout and batchnorm behave differently in training."""
         X = np.asarray(X)
         if self.learned:
-            X = X.astype(self._precision(), copy=False)
+            X = X.astype(self.precision(), copy=False)
         elif X.dtype.kind != "f":
             X = X.astype(np.float32)
         out = self._forward(X, training)
@@ -67,6 +67,11 @@ class Layer:
             setattr(self, name, np.array(array, dtype))
         return self
 
+    def precision(self) -> np.dtype:
+        """The type of what it learns. Whole numbers, set by hand, are first turned into float32."""
+        dtype = getattr(self, self.learned[0]).dtype
+        return dtype if dtype.kind == "f" else self.astype(np.float32).precision()
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"
 
@@ -78,12 +83,6 @@ class Layer:
 
     def _backward(self, dout: np.ndarray) -> np.ndarray:
         raise NotImplementedError
-
-    def _precision(self) -> np.dtype:
-        dtype = getattr(self, self.learned[0]).dtype
-        if dtype.kind != "f":  # weights set by hand to whole numbers must not round the input
-            return self.astype(np.float32)._precision()
-        return dtype
 
     def _upstream(self, dout: ArrayLike) -> np.ndarray:
         if self._output_shape is None:

@@ -44,7 +44,7 @@ class Optimizer:
             self._model = model if self.memories else None
 
     def count_step(self, lr_factor: float) -> float:
-        """Returns the step's learning rate."""
+        """Add one to `steps`, and return the new step's learning rate."""
         self.steps += 1
         return float(self.lr * lr_factor)
 
@@ -58,7 +58,7 @@ class Optimizer:
     def move(
         self, w: np.ndarray, grad: np.ndarray, arrays: list[np.ndarray], lr: float, decays: bool
     ) -> None:
-        """One parameter's part of a step. Entries are independent, so a slice of one will do."""
+        """Update one parameter in place, given its `arrays_for`."""
         scratch, *memory = arrays
         if decays and self.weight_decay:
             np.multiply(w, self.weight_decay, out=scratch)

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from nnhelpers import nn
 from nnhelpers.nn import speedups, storage
-from nnhelpers.nn.speedups import batch_halves, helper, weight_halves
+from nnhelpers.nn.speedups import batch_halves, blas, helper, weight_halves
 
 OPTIMIZERS = [
     lambda: nn.SGD(0.05),
@@ -29,8 +29,7 @@ def two_cores(however_small=True):
     """Yields a list that grows by one for each helper thread."""
     helpers = []
     with pytest.MonkeyPatch.context() as patch:
-        for module in batch_halves, weight_halves:
-            patch.setattr(module, "blas_has_two_threads", lambda: True)
+        patch.setattr(blas, "has_two_threads", lambda: True)
         if however_small:
             patch.setattr(batch_halves, "WORTH_SPLITTING", 0)
             for name in "FEWEST_STEPS", "LEAST_WORK", "LEAST_SHARE":
@@ -45,7 +44,7 @@ def two_cores(however_small=True):
 
 @dataclass
 class Scale(nn.Layer):
-    """A user's layer, which is never halved. As a dataclass it cannot be hashed."""
+    """A user's layer, which is never halved."""
 
     factor: float
 
@@ -179,9 +178,42 @@ def test_subclasses_keep_their_own_behaviour():
         (nn.Sequential(frozen, mlp(6, 3)), rows, sgd, 0),
         (Doubling(mlp(6, 5, 3)), rows, sgd, 0),
         (Doubling(cnn()), images, sgd, 0),
-        (nn.Sequential(Scale(0.5), mlp(6, 5, 3)), rows, sgd, 1),
+        (nn.Sequential(Scale(0.5), mlp(6, 5, 3)), rows, sgd, 0),
     ]:
         assert_fit_is_the_plain_loop(model, X, y, optimizer, helpers_expected=helpers)
+
+
+def test_a_layer_that_learns_no_bias_keeps_it():
+    model = mlp(6, 5, 3)
+    model[0].learned = ("W",)
+    assert_fit_is_the_plain_loop(model, *examples(20, 6), OPTIMIZERS[0])
+    assert not model[0].b.any()
+
+
+@pytest.mark.parametrize(
+    ("make", "shape", "index", "name"),
+    [(lambda: mlp(6, 3, 3), (6,), index, "W") for index in (0, 2)] + [(cnn, (2, 8, 8), 1, "gamma")],
+)
+def test_whole_numbers_set_by_hand_can_be_trained(make, shape, index, name):
+    model = make()
+    setattr(model[index], name, np.ones_like(getattr(model[index], name), int))
+    with two_cores() as helpers:
+        fit(model, *examples(20, *shape), nn.Momentum(0.1))
+    assert helpers
+    assert (getattr(model[index], name) % 1).any()
+
+
+def test_runs_that_overlap_choose_as_one_alone_would_and_hand_blas_back():
+    with threadpool_limits(2, user_api="blas"):
+        alone, before = blas.has_two_threads(), threadpool_info()
+        first, second = blas.held_to_one_thread(), blas.held_to_one_thread()
+        first.__enter__()
+        with second:
+            held = threadpool_info()
+            first.__exit__(None, None, None)
+            assert (blas.has_two_threads(), threadpool_info()) == (alone, held)
+        assert threadpool_info() == before
+    assert (held != before) == alone
 
 
 def test_tied_weights_are_not_halved():
@@ -195,7 +227,7 @@ def test_tied_weights_are_not_halved():
 def test_dense_networks_are_halved_only_where_blas_has_two_threads(threads):
     with threadpool_limits(threads, user_api="blas"):
         controllable = any(pool["user_api"] == "blas" for pool in threadpool_info())
-        assert helper.blas_has_two_threads() == (controllable and threads == 2)
+        assert blas.has_two_threads() == (controllable and threads == 2)
 
 
 def test_another_models_optimiser_is_refused_with_its_memory_whole():

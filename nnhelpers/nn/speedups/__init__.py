@@ -31,6 +31,9 @@ def for_training(
     model: Sequential, optimizer: Optimizer, X: np.ndarray, batches: list[np.ndarray]
 ) -> Iterator[Epoch]:
     """`batches` holds the rows of `X` for each step."""
+    for layer in model:
+        if layer.learned:
+            layer.precision()  # it may replace the layer's arrays, so call it before sharing them
     size, step = len(batches[0]), partial(optimizer.step, model)
     inputs = (X.take(rows, axis=0) for rows in batches)
     if batch_halves.is_convolutional(model):
@@ -41,7 +44,6 @@ def for_training(
         with helper_thread() as helper:
             halved = weight_halves.HalvedWeights(model, optimizer, large, helper)
             yield Epoch(halved.network, halved.update, helper.fetch_ahead(X, batches))
-        halved.leave_gradients()
     else:
         yield Epoch(model, step, inputs)
 

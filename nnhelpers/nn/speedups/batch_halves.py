@@ -23,13 +23,14 @@ from nnhelpers.nn.dropout import Dropout
 from nnhelpers.nn.layer import Layer
 from nnhelpers.nn.pooling import MaxPool2d
 from nnhelpers.nn.sequential import Sequential
-from nnhelpers.nn.speedups.helper import Helper, blas_has_two_threads
+from nnhelpers.nn.speedups import blas
+from nnhelpers.nn.speedups.helper import Helper
 
 T = TypeVar("T")
 
 # Exactly these types: a subclass might mix examples in its own way, or draw random numbers.
 SPLIT_IN_TRAINING = (Conv2d, MaxPool2d, BatchNorm, ReLU, Sigmoid, Tanh, Flatten)
-SPLIT_IN_PREDICTION = (*SPLIT_IN_TRAINING, Dense, Dropout)
+LIBRARY_LAYERS = (*SPLIT_IN_TRAINING, Dense, Dropout)
 WORTH_SPLITTING = 50_000  # numbers in a batch; below this, waking a thread costs more than it saves
 
 
@@ -46,14 +47,14 @@ def suits_dense(model: Sequential, batch_numbers: int) -> bool:
     """
     return (
         batch_numbers >= WORTH_SPLITTING
-        and all(type(layer) in SPLIT_IN_PREDICTION for layer in model)
-        and blas_has_two_threads()
+        and all(type(layer) in LIBRARY_LAYERS for layer in model)
+        and blas.has_two_threads()
     )
 
 
 def rearranged(model: Sequential, batch_numbers: int, helper: Helper, training: bool) -> Sequential:
     """A network that shares the model's weights, and leaves its gradients in the model."""
-    kinds = SPLIT_IN_TRAINING if training else SPLIT_IN_PREDICTION
+    kinds = SPLIT_IN_TRAINING if training else LIBRARY_LAYERS
     layers = pool_before_relu(model.layers)
     stages: list[Layer] = []
     for splittable, group in itertools.groupby(layers, lambda layer: type(layer) in kinds):

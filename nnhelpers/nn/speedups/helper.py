@@ -1,4 +1,4 @@
-"""A second thread, which runs NumPy calls in the order that it is given them."""
+"""A second thread, which works through a queue of NumPy calls in order."""
 
 import contextvars
 import functools
@@ -9,7 +9,8 @@ from threading import Thread
 from typing import Any, TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+
+from nnhelpers.nn.speedups import blas
 
 T = TypeVar("T")
 Job = tuple[Callable[..., Any], tuple, SimpleQueue]  # a function, its arguments, its result
@@ -23,7 +24,7 @@ class Helper:
 
     def __init__(self) -> None:
         self._jobs: SimpleQueue[Job | None] = SimpleQueue()
-        self._held_back: Job | None = None
+        self._held_back: Job | None = None  # from `fetch_ahead`, to follow the next job
         self._error: BaseException | None = None
 
     def start(self, work: Callable[..., T], *arguments: object) -> Callable[[], T]:
@@ -77,7 +78,7 @@ def helper_thread() -> Iterator[Helper]:
     context = contextvars.copy_context()  # carries np.errstate to the other thread
     # As a daemon it cannot keep Python from exiting, wherever an interrupt lands.
     thread = Thread(target=context.run, args=[helper.serve], daemon=True)
-    with _blas().limit(limits=1):
+    with blas.held_to_one_thread():
         try:
             thread.start()
             yield helper
@@ -86,14 +87,3 @@ def helper_thread() -> Iterator[Helper]:
             if thread.is_alive():
                 thread.join()
     helper.raise_any_error()
-
-
-def blas_has_two_threads() -> bool:
-    """If it has more, ours would leave cores idle. If it has one, the other cores are not ours."""
-    return {library.num_threads for library in _blas().lib_controllers} == {2}
-
-
-@functools.cache
-def _blas() -> ThreadpoolController:
-    """Searching the loaded libraries for BLAS takes milliseconds, so it is done once."""
-    return ThreadpoolController().select(user_api="blas")

@@ -13,12 +13,13 @@ that it needs. The helper works in order, so its update ends before its next for
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnhelpers.nn.batchnorm import BatchNorm
 from nnhelpers.nn.dense import Dense
 from nnhelpers.nn.layer import Layer
 from nnhelpers.nn.optimizers import SGD, Adam, Momentum, Optimizer
 from nnhelpers.nn.sequential import Sequential
-from nnhelpers.nn.speedups.helper import Helper, blas_has_two_threads
+from nnhelpers.nn.speedups import blas
+from nnhelpers.nn.speedups.batch_halves import LIBRARY_LAYERS
+from nnhelpers.nn.speedups.helper import Helper
 
 FEWEST_STEPS = 10  # in an epoch, to pay for starting a thread
 LARGEST_BATCH = 512  # beyond this the products are nearly all the work, and BLAS shares those well
@@ -35,11 +36,11 @@ def worth_halving(model: Sequential, optimizer: Optimizer, steps: int, size: int
     if (
         steps < FEWEST_STEPS
         or size > LARGEST_BATCH
-        or not blas_has_two_threads()
-        # A subclass might read or change the weights at any moment.
+        or not blas.has_two_threads()
+        # A subclass might change weights, inputs or gradients while the helper is reading them.
         or type(model) is not Sequential
         or type(optimizer) not in (SGD, Momentum, Adam)
-        or any(layer.learned and type(layer) not in (Dense, BatchNorm) for layer in model)
+        or any(type(layer) not in LIBRARY_LAYERS for layer in model)
     ):
         return []
     arrays = [parameter.value for parameter in model.parameters()]
@@ -47,6 +48,7 @@ def worth_halving(model: Sequential, optimizer: Optimizer, steps: int, size: int
         layer
         for layer in model
         if type(layer) is Dense
+        and layer.learned == Dense.learned
         and len(layer.W) >= FEWEST_INPUTS
         and layer.W.size * (size + UPDATE_AS_EXAMPLES) >= LEAST_WORK
         # Weights that two layers share would be updated by both threads at once.
@@ -64,12 +66,13 @@ class HalvedWeights:
     ) -> None:
         optimizer.attach(model)
         self._optimizer, self._helper = optimizer, helper
-        self._halved: dict[Dense, DenseInHalves] = {}
+        self._halved: list[DenseInHalves] = []
         stages = list(model)
         for layer in large:
             index = model.layers.index(layer)
             arrays = optimizer.arrays_for(f"{index}.W", layer.W)
-            stages[index] = self._halved[layer] = DenseInHalves(layer, arrays, helper)
+            stages[index] = halves = DenseInHalves(layer, arrays, helper)
+            self._halved.append(halves)
         self.network = Sequential(*stages)
         # Every other parameter, listed once instead of at each step.
         self._others = [
@@ -80,16 +83,12 @@ class HalvedWeights:
 
     def update(self, lr_factor: float) -> None:
         lr = self._optimizer.count_step(lr_factor)
-        for halves in self._halved.values():
+        for halves in self._halved:
             self._helper.start(halves.bottom.learn, halves.X, halves.dout, self._optimizer, lr)
-        for halves in self._halved.values():
+        for halves in self._halved:
             halves.top.learn(halves.X, halves.dout, self._optimizer, lr)
         for stage, gradient, value, arrays, decays in self._others:
             self._optimizer.move(value, getattr(stage, gradient), arrays, lr, decays)
-
-    def leave_gradients(self) -> None:
-        for layer, halves in self._halved.items():
-            layer.dW, layer.db = np.concatenate([halves.top.dW, halves.bottom.dW]), halves.db
 
 
 class DenseInHalves(Layer):
@@ -99,9 +98,10 @@ class DenseInHalves(Layer):
 
     def __init__(self, layer: Dense, arrays: list[np.ndarray], helper: Helper) -> None:
         cut = ROWS_AT_ONCE * round(MAIN_SHARE * len(layer.W) / ROWS_AT_ONCE)
-        self.top = _Half(layer.W, arrays, slice(cut))
-        self.bottom = _Half(layer.W, arrays, slice(cut, None))
-        self.b, self._dtype, self._helper = layer.b, layer.W.dtype, helper
+        layer.dW = np.zeros_like(layer.W)  # new for each epoch, and overwritten at each step
+        self.top = _Half(layer, arrays, slice(cut))
+        self.bottom = _Half(layer, arrays, slice(cut, None))
+        self.b, self._dtype, self._layer, self._helper = layer.b, layer.W.dtype, layer, helper
 
     def forward(self, X: ArrayLike, training: bool = False) -> np.ndarray:
         self.X = np.asarray(X, self._dtype)
@@ -121,15 +121,15 @@ class DenseInHalves(Layer):
 
     def backward_parameters(self, dout: ArrayLike) -> None:
         self.dout = np.asarray(dout, self._dtype)
-        self.db = self.dout.sum(axis=0)
+        self.db = self._layer.db = self.dout.sum(axis=0)
 
 
 class _Half:
     """Some rows of a layer's `W`, with the same rows of what the optimiser keeps for it."""
 
-    def __init__(self, W: np.ndarray, arrays: list[np.ndarray], rows: slice) -> None:
-        self.rows, self.W, self._arrays = rows, W[rows], [array[rows] for array in arrays]
-        self.dW = np.empty_like(self.W)
+    def __init__(self, layer: Dense, arrays: list[np.ndarray], rows: slice) -> None:
+        self.rows, self.W, self.dW = rows, layer.W[rows], layer.dW[rows]
+        self._arrays = [array[rows] for array in arrays]
 
     def learn(self, X: np.ndarray, dout: np.ndarray, optimizer: Optimizer, lr: float) -> None:
         np.matmul(X[:, self.rows].T, dout, self.dW)
