@@ -216,6 +216,18 @@ def test_runs_that_overlap_choose_as_one_alone_would_and_hand_blas_back():
     assert (held != before) == alone
 
 
+def test_an_interrupt_while_handing_blas_back_does_not_leave_it_held(monkeypatch):
+    def interrupt_once(counts):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    with threadpool_limits(2, user_api="blas"):
+        before = threadpool_info()
+        with pytest.raises(KeyboardInterrupt), blas.held_to_one_thread():
+            monkeypatch.setattr(blas, "_set_threads", interrupt_once)
+        assert threadpool_info() == before
+
+
 def test_tied_weights_are_not_halved():
     model = mlp(6, 5, 6, 3)
     model[2].W = model[0].W.T

@@ -29,10 +29,17 @@ def held_to_one_thread() -> Iterator[None]:
             _set_threads([1] * len(_libraries()))
         yield
     finally:
-        with _lock:
-            if list(_holds) == [hold]:
-                _set_threads(_holds[hold])
-            _holds.pop(hold, None)
+        try:
+            _release(hold)
+        finally:
+            _release(hold)  # in case an interrupt cut the first short
+
+
+def _release(hold: object) -> None:
+    with _lock:
+        if list(_holds) == [hold]:
+            _set_threads(_holds[hold])
+        _holds.pop(hold, None)
 
 
 def _usual_threads() -> list[int]:
