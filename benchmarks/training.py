@@ -1,6 +1,6 @@
 """Time nnhelpers.nn beside PyTorch, scikit-learn and the bare matrix products. Prints Markdown.
 
-    epoch     one MNIST epoch of the main networks (about two minutes)
+    epoch     one MNIST epoch of the main networks (about a minute for each repeat)
     sweep     the same at the extremes of width, depth and batch size
     parts     batchnorm, dropout, Adam, predict, and the overhead of a step
     memory    the peak memory of an epoch, data and imports included
@@ -13,10 +13,10 @@ import argparse
 import json
 import os
 import platform
+import random
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from statistics import median
@@ -33,26 +33,32 @@ from nnhelpers.nn import recipes
 WORKER = Path(__file__).with_name("training_worker.py")
 
 
-def run_worker(framework: str, table: str, rows: Sequence[int]) -> list[dict[str, float] | None]:
-    command = [sys.executable, str(WORKER), framework, table, *map(str, rows)]
+def run_worker(framework: str, table: str, row: int) -> dict[str, float] | None:
+    command = [sys.executable, str(WORKER), framework, table, str(row)]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def medians(table: str, rows: Sequence[int], measure: str, repeats: int) -> list[dict[str, float]]:
-    """For each row, each framework's median. They take turns, so a busy spell falls on all."""
-    samples: list[dict[str, list[float]]] = [{} for _ in rows]
+def medians(table: str, row: int, measure: str, repeats: int) -> dict[str, float]:
+    """Each framework's median for one case.
+
+    They take turns, so that a busy spell falls on all. The order is shuffled, because on a virtual
+    machine what has just run affects where the host puts the cores, and so how fast the next runs.
+    """
+    samples: dict[str, list[float]] = {framework: [] for framework in FRAMEWORKS}
+    rng = random.Random(row)
     for _ in range(repeats):
-        for framework in FRAMEWORKS:
-            for row, result in zip(samples, run_worker(framework, table, rows)):
-                if result:
-                    row.setdefault(framework, []).append(result[measure])
-    return [{framework: median(values) for framework, values in row.items()} for row in samples]
+        for framework in rng.sample(list(samples), len(samples)):
+            if result := run_worker(framework, table, row):
+                samples[framework].append(result[measure])
+            else:
+                del samples[framework]
+    return {framework: median(values) for framework, values in samples.items()}
 
 
 def speed_table(table: str, repeats: int) -> list[list[str]]:
-    cases = TABLES[table]
     lines = [["seconds for 60,000 images", "batch", *FRAMEWORKS, "speed against PyTorch"]]
-    for case, seconds in zip(cases, medians(table, range(len(cases)), "seconds", repeats)):
+    for row, case in enumerate(TABLES[table]):
+        seconds = medians(table, row, "seconds", repeats)
         cells = [f"{seconds[name]:.2f}" if name in seconds else "" for name in FRAMEWORKS]
         ratio = f"{seconds['PyTorch'] / seconds['nnhelpers']:.2f}×"
         if channels_last := seconds.get("PyTorch, channels last"):
@@ -64,7 +70,7 @@ def speed_table(table: str, repeats: int) -> list[list[str]]:
 def memory_table(repeats: int) -> list[list[str]]:
     lines = [["peak MB", *FRAMEWORKS]]
     for row, case in enumerate(TABLES["memory"]):
-        (peaks,) = medians("memory", [row], "megabytes", repeats)  # a peak lasts, so one at a time
+        peaks = medians("memory", row, "megabytes", repeats)
         lines.append([case.name, *(f"{peaks[n]:.0f}" if n in peaks else "" for n in FRAMEWORKS)])
     return lines
 

@@ -1,4 +1,4 @@
-"""Times one framework, in a process of its own so that no other's threads or memory get in.
+"""Times one case in one framework, in a process of its own so that no other's threads or memory get in.
 
 Each framework turns a case into a function that makes one pass over `(X, labels)`, or into None
 if it cannot run that case. Frameworks are imported where they are used, for the same reason.
@@ -19,9 +19,6 @@ from nnhelpers import data
 Pass = Callable[[np.ndarray, np.ndarray], object]
 LR, BETA = 0.1, 0.9
 SUMMED_LR = LR * (1 - BETA)  # the same path, where momentum is a sum and not an average
-# Seconds of idleness before each case. Without it a case inherits the state of the one before: BLAS
-# threads that still spin, and virtual cores that the host has moved apart under load.
-REST = 2
 
 
 def ours(case: Case) -> Pass:
@@ -126,13 +123,14 @@ FRAMEWORKS: dict[str, Callable[[Case], Pass | None]] = {
 }
 
 
-def measure(run: Pass, case: Case, pixels: np.ndarray, labels: np.ndarray) -> dict[str, float]:
+def measure(run: Pass, case: Case) -> dict[str, float]:
+    mnist = data.load_mnist()
+    pixels, labels = mnist.train_images.reshape(-1, 784) / np.float32(255), mnist.train_labels
     if case.convolutional:
         X = pixels.reshape(-1, 1, 28, 28)
     else:
         inputs = case.dense_shapes[0][0]
         X = np.ascontiguousarray(pixels[:, (784 - inputs) // 2 :][:, :inputs])
-    time.sleep(REST)
     run(X[:4096], labels[:4096])  # untimed: starts threads and lets PyTorch choose its kernels
     started = time.perf_counter()
     run(X, labels)
@@ -144,15 +142,10 @@ def measure(run: Pass, case: Case, pixels: np.ndarray, labels: np.ndarray) -> di
     }
 
 
-def main(framework: str, table: str, *rows: str) -> None:
-    mnist = data.load_mnist()
-    pixels = mnist.train_images.reshape(-1, 784) / np.float32(255)
-    results = []
-    for row in rows:
-        case = TABLES[table][int(row)]
-        run = FRAMEWORKS[framework](case)
-        results.append(run and measure(run, case, pixels, mnist.train_labels))
-    print(json.dumps(results))
+def main(framework: str, table: str, row: str) -> None:
+    case = TABLES[table][int(row)]
+    run = FRAMEWORKS[framework](case)
+    print(json.dumps(run and measure(run, case)))
 
 
 if __name__ == "__main__":
