@@ -1,4 +1,4 @@
-"""Times one case in one framework, in a process of its own so that no other's threads or memory get in.
+"""Times one case in one framework, in a process that no other's threads or memory get into.
 
 Each framework turns a case into a function that makes one pass over `(X, labels)`, or into None
 if it cannot run that case. Frameworks are imported where they are used, for the same reason.
