@@ -42,7 +42,7 @@ def medians(table: str, row: int, measure: str, repeats: int) -> dict[str, float
     """Each framework's median for one case.
 
     They take turns, so that a busy spell falls on all. The order is shuffled, because on a virtual
-    machine what has just run affects where the host puts the cores, and so how fast the next runs.
+    machine what has just run seems to affect how fast the next one runs.
     """
     samples: dict[str, list[float]] = {framework: [] for framework in FRAMEWORKS}
     rng = random.Random(row)

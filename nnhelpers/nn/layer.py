@@ -68,7 +68,7 @@ class Layer:
         return self
 
     def precision(self) -> np.dtype:
-        """The type of what it learns. Whole numbers, set by hand, are first turned into float32."""
+        """The type of what it learns. Whole numbers become float32, or they would round `X`."""
         dtype = getattr(self, self.learned[0]).dtype
         return dtype if dtype.kind == "f" else self.astype(np.float32).precision()
 

@@ -1,8 +1,8 @@
 """Running a network on two cores, each of which takes half of the batch.
 
 This suits convolutions, whose matrix products are too thin for BLAS to share well and have much
-copying and comparing around them. It suits dense layers only in prediction: in training, adding up
-two large gradients costs more than it saves.
+copying and comparing around them. It suits dense layers only in prediction: in training, their
+large weights and gradients would travel between the cores at every step.
 """
 
 import copy
@@ -110,12 +110,10 @@ class InHalves(Layer):
         batch = np.asarray(batch)
         middle = len(batch) // 2
 
-        def second() -> T:
-            return self._telling_of_errors(work, self._halves[1], batch[middle:])
-
         def both() -> list[T]:
-            from_second = self._helper.start(second)
-            return [work(self._halves[0], batch[:middle]), from_second()]
+            first, second = self._halves
+            from_second = self._helper.start(self._telling_of_errors, work, second, batch[middle:])
+            return [work(first, batch[:middle]), from_second()]
 
         return self._telling_of_errors(both)
 

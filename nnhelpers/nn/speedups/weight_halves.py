@@ -66,13 +66,12 @@ class HalvedWeights:
     ) -> None:
         optimizer.attach(model)
         self._optimizer, self._helper = optimizer, helper
-        self._halved: list[DenseInHalves] = []
         stages = list(model)
         for layer in large:
             index = model.layers.index(layer)
             arrays = optimizer.arrays_for(f"{index}.W", layer.W)
-            stages[index] = halves = DenseInHalves(layer, arrays, helper)
-            self._halved.append(halves)
+            stages[index] = DenseInHalves(layer, arrays, helper)
+        self._halved = [stage for stage in stages if isinstance(stage, DenseInHalves)]
         self.network = Sequential(*stages)
         # Every other parameter, listed once instead of at each step.
         self._others = [
